@@ -1,0 +1,1 @@
+"""Text and pairs: reading, splitting, tokenizing and batching."""
