@@ -1,5 +1,6 @@
 """Choosing where, and in what precision, the model runs."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,6 +10,9 @@ from seq2seq.errors import DeviceError
 
 
 def choose_device(name: str = "auto") -> torch.device:
+    # oneDNN keeps compiled kernels for 1,024 shapes of batch by default, which takes a gigabyte and gains nothing.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "200")
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if name == "auto":
         name = next(kind for kind, found in present.items() if found)

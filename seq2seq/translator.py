@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,8 @@ from seq2seq.data.vocabulary import END_MARK, UNKNOWN, Vocabulary
 from seq2seq.devices import choose_device, explain_full_memory
 from seq2seq.errors import CheckpointError, InputError
 from seq2seq.limits import DEFAULT_BEAM
+from seq2seq.model.network import Network
+from seq2seq.model.packed import pack
 from seq2seq.result import NO_ATTENTION, Tokens, Translation
 from seq2seq.search import MARGIN, Hypothesis, Request, search
 
@@ -29,8 +32,11 @@ class Translator:
 
     def __init__(self, checkpoint: Checkpoint, name: str = "", notice: str = "") -> None:
         self.checkpoint, self.name, self.notice = checkpoint, name, notice
-        self.settings, self.network = checkpoint.settings, checkpoint.network
-        self.views = self.network.decoder.views
+        self.settings, self.views = checkpoint.settings, checkpoint.network.decoder.views
+
+    @cached_property
+    def network(self) -> Network:
+        return pack(self.checkpoint.network)
 
     @classmethod
     def load(cls, model: str | Path | None = None, device: str = "auto") -> "Translator":

@@ -82,9 +82,8 @@ def run(args: Args) -> int:
         from seq2seq import hub
 
         repo = hub.check_access(args.push or hub.default_name(folder), args.private)
-        print(
-            f"The model, with example pairs from the data, will go to {repo} ({'private' if args.private else 'public if new'})"
-        )
+        visibility = "private" if args.private else "public, if it is new"
+        print(f"The model, with example pairs from the data, will go to {repo} ({visibility})")
 
     finished = train(source, settings, folder, args.device, args.overwrite, resumed, began=began)
     if not leads:

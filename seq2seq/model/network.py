@@ -39,7 +39,7 @@ class Network(nn.Module):
 
     @property
     def device(self) -> torch.device:
-        return self.output.bias.device
+        return self.encoder.embedding.weight.device
 
     def encode(self, source: Tensor) -> tuple[Memory, State]:
         values, summary = self.encoder(source)

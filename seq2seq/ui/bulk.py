@@ -31,8 +31,8 @@ def check_batch(lines: object, beam: int) -> None:
         raise InputError("A batch is a list of sentences.")
     if len(lines) > limits.BATCH_LINES or sum(map(len, lines)) > limits.BATCH_CHARACTERS:
         raise InputError(
-            f"That is {len(lines):,} lines and {sum(map(len, lines)):,} characters. The limit is {limits.BATCH_LINES:,} "
-            f"lines and {limits.BATCH_CHARACTERS:,} characters: send it in parts, or use `seq2seq translate`."
+            f"That is {len(lines):,} lines and {sum(map(len, lines)):,} characters. The limit is "
+            f"{limits.BATCH_LINES:,} lines and {limits.BATCH_CHARACTERS:,} characters. Send it in parts."
         )
 
 

@@ -26,7 +26,7 @@ class Model:
     def revision(self) -> str:
         """From the weights, so it is the same on every copy of the app, wherever the model was loaded from."""
         checksum = 0
-        for weight in self.translator.network.parameters():
+        for weight in self.translator.checkpoint.network.parameters():
             checksum = zlib.crc32(weight.detach().cpu().numpy().data, checksum)
         return f"{checksum:08x}"
 
@@ -41,7 +41,7 @@ class Model:
             "views": {view: VIEWS[view] for view in translator.views},
             "about_attention": how_attention_was_trained(settings) if translator.views else NO_ATTENTION,
             "units": settings.units,
-            "parameters": sum(weight.numel() for weight in translator.network.parameters()),
+            "parameters": sum(weight.numel() for weight in translator.checkpoint.network.parameters()),
             "credit": data.get("credit", ""),
             "examples_credit": self.credit if self.shared else data.get("examples_credit", ""),
             "opening": next(iter(translator.readable_samples(translator.checkpoint.examples[:2000], 1)), ""),
