@@ -1,6 +1,6 @@
 """Reading anyone's pairs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import PurePath
@@ -115,8 +115,7 @@ def _read_table(file: TextFile, reverse: bool | None, chosen: Sequence[str] | No
             corpus.credit = TATOEBA_CREDIT
 
     header, needed = columns.header, max(columns.source, columns.target)
-    everything: Iterator = chain(sample, rows)
-    for line, cells, fault in everything:
+    for line, cells, fault in chain(sample, rows):
         if header and (line == header.line or cells == header.cells):
             continue
         if fault:
@@ -130,8 +129,8 @@ def _read_table(file: TextFile, reverse: bool | None, chosen: Sequence[str] | No
         elif len(cells) > columns.width and "".join(cells[columns.width :]).strip():
             corpus.skip(line, "more cells than the other rows; a separator inside a sentence needs quotes")
         else:
-            has_credit = columns.credit is not None and columns.credit < len(cells)
-            corpus.add(line, cells[columns.source], cells[columns.target], cells[columns.credit or 0] * has_credit)
+            credit = cells[columns.credit] if columns.credit is not None and columns.credit < len(cells) else ""
+            corpus.add(line, cells[columns.source], cells[columns.target], credit)
     return corpus
 
 

@@ -63,18 +63,23 @@ def _delimited_rows(file: TextFile) -> Iterator[Row]:
 def _find_separator(sample: list[str], name: str) -> str:
     """The one that cuts the most lines into the same number of cells. Sentences hold commas, but not tabs."""
     sample = [line for line in sample if line.strip() and not line.startswith("#")]
+    is_csv = name.lower().endswith(".csv")
 
     def agreement(separator: str) -> float:
         if separator == "\t":
-            return 2 * sum("\t" in line.strip() for line in sample)
+            return (1.5 if is_csv else 2) * sum("\t" in line.strip() for line in sample)
         rows = [row.cells for row in _split(sample, 0, separator, quoting=True)]
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         # In prose a space follows the mark, and between cells it seldom does.
         tight = sum(len(cells) > 1 and not cells[1].startswith(" ") for cells in rows)
         return max(widths.values(), default=0) + tight / 2
 
+    for separator in SEPARATORS.values():  # a header of plain names settles it
+        is_header = sample and re.fullmatch(rf"\w[\w ]*(?:{re.escape(separator)}\w[\w ]*)+", sample[0])
+        if is_header and sum(separator in line for line in sample) > len(sample) / 4:
+            return separator
     best = max(SEPARATORS.values(), key=agreement)
-    prose = best != "\t" and not name.lower().endswith(".csv") and agreement(best) < 0.9 * len(sample)
+    prose = best != "\t" and not is_csv and agreement(best) < 0.9 * len(sample)
     return "\t" if prose else best
 
 
