@@ -93,9 +93,7 @@ def start_up():
 
 
 imports, starts = map(statistics.median, zip(*(start_up() for _ in range(3)), strict=True))
-print(
-    f"First translation after {starts:.1f} s; torch and gradio import in {imports:.1f} s ({starts / imports:.2f}×)"
-)
+print(f"First translation after {starts:.1f} s; torch and gradio import in {imports:.1f} s ({starts / imports:.2f}×)")
 header("Load", "Seconds", "Requests a second", "95th percentile, ms", "Slowest, ms", "Errors or wrong", "MB, by thirds")
 with running_app(command=[sys.executable, "benchmarks/plain_demo.py"]) as plain:
     through_the_queue(plain, sentences[0])

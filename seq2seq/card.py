@@ -61,7 +61,7 @@ The example pairs in `examples.jsonl`: {_as_text(data["examples_credit"] or "tak
 
 ## Scores
 
-sacreBLEU with a beam of {scores["beam"]}, on {data["validation_pairs"]:,} validation pairs that share no sentence \
+sacreBLEU with a beam of {scores["beam"]}, on validation pairs that share no sentence \
 with the training pairs.
 
 | Source words | Sentences | BLEU | chrF |

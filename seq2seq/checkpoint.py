@@ -39,7 +39,7 @@ class Checkpoint:
     target: Vocabulary
     data: dict[str, Any] = field(default_factory=dict)  # the corpus: name, credit, numbers of pairs
     examples: list[Pair] = field(default_factory=list)
-    seen: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # fingerprints of the sources trained on
+    seen: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # sorted fingerprints of its sources
     history: dict[str, list[Any]] = field(default_factory=lambda: {"loss": [], "probes": []})
     scores: dict[str, Any] = field(default_factory=dict)
 

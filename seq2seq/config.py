@@ -34,6 +34,7 @@ class DataSettings(Group):
     vocabulary_size: int = setting(6000, "most subwords, shared by both languages", ge=300, le=100_000)
     min_count: int = setting(1, "words seen less often become the unknown mark", ge=1)
     max_length: int = setting(200, "pairs with more tokens on a side are left out", ge=2, le=1000)
+    extra_length: int = setting(12, "an output is cut off at twice its source's tokens plus this", ge=1, le=1000)
     validation_pairs: int = setting(1500, "pairs held out, at most a tenth of the corpus", ge=1)
     untidy: float = share(0.25, "share of sources retyped without accents, capitals or punctuation")
     rename: float = share(0.5, "chance that a name or number on both sides is replaced by an invented one")

@@ -14,7 +14,7 @@ from seq2seq.data.files import read_files
 from seq2seq.data.pair import Pair, group_references
 from seq2seq.data.tables import lines_of
 from seq2seq.errors import CorpusError, InputError
-from seq2seq.limits import DEFAULT_BEAM
+from seq2seq.limits import DEFAULT_BEAM, TEXT_CHARACTERS
 from seq2seq.probing import word_effects
 from seq2seq.result import Translation
 from seq2seq.translator import Translator
@@ -53,7 +53,7 @@ def evaluate(
         outputs += [result.text if isinstance(result, Translation) else "" for result in results]
         refused += sum(isinstance(result, InputError) for result in results)
     # Again, so that a normalised model's output has the spacing of its references.
-    outputs = [translator.prepare(output) for output in outputs]
+    outputs = [translator.prepare(output[:TEXT_CHARACTERS]) for output in outputs]
     words = [sum(any(map(str.isalnum, word)) for word in source.split()) for source in sources]
     by_length = {}
     for name, lengths in LENGTHS.items():

@@ -35,7 +35,8 @@ def pull(name: str) -> tuple[Path, str]:
     """The folder of "user/repo[@revision]", and a notice if it is an earlier copy standing in."""
     repo, _, revision = name.partition("@")
     _check_name(repo)
-    pointer = hf.cached_assets_path(FORMAT, repo.replace("/", "--")) / f"at-{quote(revision or 'main', safe='')}"
+    notes = hf.cached_assets_path(FORMAT, repo.replace("/", "--"), assets_dir=hf.constants.HF_ASSETS_CACHE)
+    pointer = notes / f"at-{quote(revision or 'main', safe='')}"
     try:
         info = _ask(f"pull {name}", lambda: hf.model_info(repo, revision=revision or None, timeout=ANSWER_SECONDS))
         try:

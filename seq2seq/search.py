@@ -57,13 +57,18 @@ class Hypothesis:
 
 @torch.inference_mode()
 def search(
-    network: Network, requests: Sequence[Request], beam: int, keep: int = 1, margin: float = MARGIN
+    network: Network,
+    requests: Sequence[Request],
+    beam: int,
+    keep: int = 1,
+    margin: float = MARGIN,
+    extra_length: int = 12,
 ) -> list[list[Hypothesis]]:
     """The `keep` best hypotheses for each request, best first."""
     device = network.device
     sources = {source: row for row, source in enumerate(dict.fromkeys(tuple(r.source) for r in requests))}
     memory, state = network.encode(pad(list(sources)).to(device))
-    beams = [Beam(request, beam, margin) for request in requests]
+    beams = [Beam(request, beam, margin, extra_length) for request in requests]
     live = [(each, Path(0.0, row=sources[tuple(each.request.source)])) for each in beams]
     steps: list[Step] = []
     owners: list[Beam] = []
@@ -94,9 +99,9 @@ def search(
 class Beam:
     """The hypotheses of one request. Each that finishes leaves one place fewer for the rest."""
 
-    def __init__(self, request: Request, width: int, margin: float) -> None:
+    def __init__(self, request: Request, width: int, margin: float, extra_length: int) -> None:
         self.request, self.width, self.margin = request, width, margin
-        self.limit = request.limit or max(2 * len(request.source), len(request.forced)) + 12
+        self.limit = request.limit or max(2 * len(request.source), len(request.forced)) + extra_length
         self.offers: list[tuple[float, int, Path, int]] = []
         self.finished: list[Path] = []
 
@@ -162,7 +167,9 @@ def _edits(owners: Sequence[Beam], step: int, like: Tensor) -> Edits:
         if each.request.edits:
             for view, place in ((CHOOSING, step), (WRITTEN, step - 1)):
                 if (weights := each.request.edits.get(place, {}).get(view)) is not None:
-                    edits.setdefault(view, torch.zeros_like(like))[row, 0, : len(weights)] = torch.tensor(weights)
+                    edits.setdefault(view, torch.zeros_like(like))[row, 0, : len(weights)] = torch.tensor(
+                        weights
+                    ).float()
     return edits
 
 

@@ -81,7 +81,7 @@ def space_files(models: Sequence[str]) -> tuple[dict[str, bytes], list[str]]:
         f"seq2seq/{p.relative_to(PACKAGE).as_posix()}": p.read_bytes() for p in sources if BUNDLED not in p.parents
     }
     names, remote = [], []
-    for model in models or BUNDLED_NAMES:
+    for model in models or [str(BUNDLED / name) for name in BUNDLED_NAMES]:
         folder = find_model(model)[0]
         load_checkpoint(folder)
         if model in BUNDLED_NAMES or Path(model).expanduser().is_dir():
@@ -102,6 +102,8 @@ def space_files(models: Sequence[str]) -> tuple[dict[str, bytes], list[str]]:
 def _requirements() -> list[str]:
     """A Space brings its own gradio, and chooses the versions of torch and pydantic that its hardware needs."""
     listed = PACKAGE.parent / "requirements.txt"
-    lines = listed.read_text("utf-8").splitlines() if listed.exists() else metadata.requires(FORMAT) or []
+    lines = (
+        listed.read_text("utf-8").splitlines() if BUNDLED.parent == listed.parent else metadata.requires(FORMAT) or []
+    )
     lines = [re.sub(r"^(torch|pydantic)\b.*", r"\1", line.partition("#")[0].strip()) for line in lines]
     return [line for line in lines if line and not line.startswith("gradio") and "extra ==" not in line]

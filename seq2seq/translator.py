@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from seq2seq import limits
-from seq2seq.checkpoint import BUNDLED, BUNDLED_NAMES, Checkpoint, load_checkpoint
+from seq2seq.checkpoint import BUNDLED, BUNDLED_NAMES, CONFIG, Checkpoint, load_checkpoint
 from seq2seq.data import tutorial
 from seq2seq.data.pair import Pair, fingerprints
 from seq2seq.data.text import space_words, split_sentences, split_words, tidy
@@ -42,7 +42,7 @@ class Translator:
     def load(cls, model: str | Path | None = None, device: str = "auto") -> "Translator":
         """A folder, the name of a bundled model, or "user/repo[@revision]" on the Hub."""
         chosen = choose_device(device)
-        name = BUNDLED_NAMES[0] if model is None else str(model)
+        name = str(BUNDLED / BUNDLED_NAMES[0] if model is None else model)
         folder, notice = find_model(name)
         if notice:
             logging.getLogger("seq2seq").warning(notice)
@@ -106,7 +106,8 @@ class Translator:
 
     def trained_on(self, sources: Iterable[str]) -> np.ndarray:
         """For each sentence, whether training saw it, whatever its case and punctuation."""
-        return np.isin(fingerprints(map(self.prepare, sources)), self.checkpoint.seen)
+        asked, seen = fingerprints(map(self.prepare, sources)), self.checkpoint.seen
+        return seen.searchsorted(asked, "right") > seen.searchsorted(asked, "left")
 
     def readable_samples(self, pairs: Iterable[Pair], count: int) -> list[str]:
         """A few sources that this model can read, long enough for a heatmap and short enough to follow."""
@@ -159,7 +160,8 @@ class Translator:
             batch = order[-max(BATCH_TOKENS // len(requests[order[-1]].source) // (1 + beam // 4), 1) :]
             del order[-len(batch) :]
             with explain_full_memory(FULL_MEMORY):
-                results = search(self.network, [requests[index] for index in batch], beam, keep, margin)
+                asked = [requests[index] for index in batch]
+                results = search(self.network, asked, beam, keep, margin, self.settings.extra_length)
             found.update(zip(batch, results, strict=True))
         return [found[index] for index in range(len(requests))]
 
@@ -187,7 +189,7 @@ class Translator:
             words = [" " * spaced.startswith(" ") + word for spaced, word in zip(prepared, bare, strict=True)]
         if not words:
             raise InputError("There is no word here that the model can read. Type a sentence.")
-        encoded = [vocabulary.encode_word(word) for word in prepared]
+        encoded = [vocabulary.encode_word(word) or [UNKNOWN] for word in prepared]
         if calm:
             encoded = _without_shouting(prepared, encoded, vocabulary)
         tokens = Tokens.from_words(words, encoded, vocabulary)
@@ -239,10 +241,10 @@ def _without_shouting(words: Sequence[str], encoded: list[list[int]], vocabulary
 def find_model(name: str) -> tuple[Path, str]:
     """The folder that holds a model, pulled from the Hub if that is where it is, and any notice about it."""
     path = Path(name).expanduser()
+    if name in BUNDLED_NAMES and not (path / CONFIG).exists():
+        return BUNDLED / name, ""
     if path.exists():
         return path, ""
-    if name in BUNDLED_NAMES:
-        return BUNDLED / name, ""
     if name.partition("@")[0].count("/") != 1 or name.startswith(("/", ".", "~", "runs/")):
         raise CheckpointError(
             f"There is no folder {name}. Give a checkpoint folder, a Hub repo as USER/NAME, "

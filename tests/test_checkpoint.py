@@ -46,6 +46,12 @@ def test_no_such_folder():
         Translator.load("runs/nowhere")
 
 
+def test_an_unzipped_corpus_does_not_hide_the_bundled_model(tmp_path, monkeypatch):
+    (tmp_path / "fra-eng").mkdir()
+    monkeypatch.chdir(tmp_path)
+    assert Translator.load("fra-eng").name == Translator.load().name == "fra-eng"
+
+
 def test_the_bundled_models_are_whole_and_within_their_budget():
     for name in BUNDLED_NAMES:
         checkpoint = Translator.load(name).checkpoint

@@ -118,6 +118,14 @@ def test_the_written_out_gradient_is_that_of_cross_entropy():
         torch.testing.assert_close(mine.grad, expected.grad, atol=1e-4, rtol=1e-3)
 
 
+@pytest.mark.parametrize("variant", ["default", "bahdanau", "luong-local-p"])
+def test_gradients_never_wait_for_the_device(variant):
+    """The meta device holds no values, so reading one, or mixing in a CPU tensor, is an error."""
+    network, linker = make(variant).to("meta").train(), Linker(8, 8, torch.device("meta"))
+    backpropagate(network, collate([(source, source) for source in SOURCES]), choose_settings(), linker, True, 1)
+    assert network.output.weight.grad.is_meta
+
+
 def test_dropout_drops_its_share_and_keeps_the_mean():
     torch.manual_seed(0)
     dropped = Dropout(0.3)(torch.ones(200, 501))

@@ -238,7 +238,7 @@ def test_a_link_holds_the_whole_view(visit, translator):
         frame = host.frame_locator("iframe")
         expect(frame.locator("#translation")).to_have_text(again.inner_text("#translation"))
         frame.locator("#copy-link").click()
-        expect(frame.locator("#link")).to_have_value(address)
+        shows(visit(frame.locator("#link").input_value()), translator.translate(CAR, 3, "I own", {3: 3}), 1)
 
 
 def test_damaged_and_foreign_links(visit, app):

@@ -109,7 +109,8 @@ def test_large_jobs_block_nobody_and_a_full_queue_says_busy(translator, monkeypa
         release.set()
         return answers, await large, await lanes.translate(translator, CAR, 1)
 
-    answers, _, later = asyncio.run(crowd())
+    with ThreadPoolExecutor() as pool:  # Playwright may own this thread's event loop
+        answers, _, later = pool.submit(asyncio.run, crowd()).result()
     assert [isinstance(answer, Busy) for answer in answers] == [False, False, True, True]
     assert answers[0].text == later.text
 

@@ -102,6 +102,12 @@ def test_bad_settings_are_refused_by_name(corpus, tmp_path, cli, flags, toml, me
     assert code == 1 and message in err and not (tmp_path / "m").exists()
 
 
+def test_replies_longer_than_their_prompts_have_room(tmp_path):
+    pairs = [(f"q{number}", f"{number} " + "la di da " * 10) for number in range(30)]
+    folder = train_tiny(write_pairs(tmp_path / "a.tsv", pairs), tmp_path / "m", "conversation", units="words")
+    assert Translator.load(folder).settings.extra_length > 28
+
+
 def test_too_few_pairs(tmp_path, cli):
     assert "too few to split" in cli("train", "--data", write_pairs(tmp_path / "a.tsv", toy_pairs()[:6]))[2]
 

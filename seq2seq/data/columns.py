@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from seq2seq.data.languages import header_words, language_named
+from seq2seq.data.languages import FILLER, header_words, language_named
 from seq2seq.data.tables import Row
 from seq2seq.errors import CorpusError
 
@@ -87,17 +87,25 @@ def _header_columns(row: Row, name: str, reverse: bool | None) -> Columns | None
         raise _ambiguous(name, row)
     if sources and targets and (len(named) < 2 or {sources[0], targets[0]} == set(named)):
         source, target = sources[0], targets[0]
-    elif len(named) == 2 and languages[named[0]] != languages[named[1]]:
-        # Languages alone give no direction: English is the target, or else the second column is.
-        source, target = named[::-1] if languages[named[0]] == "English" else named
-        if reverse is False:
-            source, target = named
-    elif len(targets) == 1 and _width(row) == 2 and (named or header_words(row.cells[0]) in (["text"], ["sentence"])):
+    elif len(targets) == 1 and _width(row) == 2 and (named or not set(header_words(row.cells[0])) - FILLER):
         source, target = 1 - targets[0], targets[0]
+    elif len(named) == len(set(languages) - {""}) == 2 or _names_a_rare_language(row, languages):
+        # Languages alone give no direction: English is the target, or else the second column is.
+        first, second = named if len(named) == 2 else (0, 1)
+        source, target = (second, first) if languages[first] == "English" and reverse is not False else (first, second)
     else:
         return None
+    if _names_a_rare_language(row, languages) and not targets:
+        languages = [cell.strip() for cell in row.cells]
     credit = next(iter(columns_saying(_CREDIT)), None)
     return Columns(source, target, credit, len(row.cells), row, (languages[source], languages[target]))
+
+
+def _names_a_rare_language(row: Row, languages: list[str]) -> bool:
+    """As in "Wolof, French": one language spelled out, beside another name."""
+    cells = [cell.strip() for cell in row.cells[: _width(row)]]
+    spelled_out = any(cell == language for cell, language in zip(cells, languages, strict=False))
+    return len(cells) == 2 and spelled_out and "" in languages[:2] and all(c.isalpha() and c.istitle() for c in cells)
 
 
 def _chosen_columns(rows: Sequence[Row], name: str, chosen: Sequence[str]) -> Columns:

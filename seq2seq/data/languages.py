@@ -18,14 +18,14 @@ Slovenian sl slv|Spanish es spa espanol espagnol spanisch|Swahili sw swh|Swedish
 Tamil ta tam|Thai th tha|Turkish tr tur turkce|Ukrainian uk ukr|Urdu ur urd|Vietnamese vi vie|Welsh cy cym
 """
 _LANGUAGES = {alias.lower(): row.split()[0] for row in re.split(r"[|\n]", _TABLE) for alias in row.split()}
-_FILLER = {"text", "texte", "sentence", "sentences", "phrase", "phrases", "word", "words", "translation", "lang"}
+FILLER = {"text", "texte", "sentence", "sentences", "phrase", "phrases", "word", "words", "translation", "lang"}
 
 
 def header_words(cell: str) -> list[str]:
     """The telling words of a header such as "French sentence" or "en_US"."""
     cell = re.sub(r"^([a-z]{2})[-_][A-Z]{2}$", r"\1", cell.strip())
     words = re.findall(r"[^\W_]+", strip_accents(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell).lower()))
-    return [word for word in words if word not in _FILLER] or words
+    return [word for word in words if word not in FILLER] or words
 
 
 def language_named(cell: str) -> str:

@@ -32,7 +32,7 @@ def lines_of(text: str) -> Iterator[str]:
 def read_rows(file: TextFile) -> Iterator[Row]:
     """The rows that are not blank. JSON's keys come first, as a header row."""
     first = file.text[:1000].lstrip()
-    if re.match(r"\[\s*[\[{]", first) and file.name.lower().endswith(".json"):
+    if re.match(r'\[\s*[\[{]\s*"', first):
         rows = _json_rows(_json_array(file))
     elif re.match(r'\{\s*"|\[\s*".*"\s*\]\s*(\n|$)', first) or file.name.lower().endswith((".jsonl", ".ndjson")):
         rows = _json_rows(_json_lines(file.text))
@@ -79,7 +79,7 @@ def _find_separator(sample: list[str], name: str) -> str:
         if is_header and sum(separator in line for line in sample) > len(sample) / 4:
             return separator
     best = max(SEPARATORS.values(), key=agreement)
-    prose = best != "\t" and not is_csv and agreement(best) < 0.9 * len(sample)
+    prose = best != "\t" and agreement(best) < (0.6 if is_csv else 0.9) * len(sample)
     return "\t" if prose else best
 
 
@@ -129,14 +129,14 @@ def _json_array(file: TextFile) -> Iterator[tuple[int, Any]]:
     try:
         return enumerate(json.loads(file.text), 1)
     except (ValueError, RecursionError) as error:
-        raise CorpusError(f"{file.name} is not valid JSON: {error}. JSON Lines files end in .jsonl.") from None
+        raise CorpusError(f"{file.name} is not valid JSON: {error}. Repair it there.") from None
 
 
 def _json_lines(text: str) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(lines_of(text), 1):
         if line.strip():
             try:
-                yield number, json.loads(line.strip("\ufeff, \t\xa0"))
+                yield number, json.loads(re.sub(r",\s*(?=[}\]]$)", "", line.strip("\ufeff, \t\xa0")))
             except (ValueError, RecursionError):
                 yield number, None
 

@@ -13,7 +13,7 @@ _PLAIN = {
     **dict.fromkeys("\u2010\u2011", "-"),
     **{"\u2026": "...", "\ufb00": "ff", "\ufb01": "fi", "\ufb02": "fl", "\ufb03": "ffi", "\ufb04": "ffl"},
 }
-_ODD = re.compile(f"[{_INVISIBLE}{''.join(_PLAIN)}]")
+_ODD = re.compile(rf"\x1b\[[\d;]*m|[{_INVISIBLE}{''.join(_PLAIN)}]")  # terminal colours go too
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 _ELISION = r"(?i:[cdjlmnst]|\p{Latin}*qu)'"

@@ -18,7 +18,12 @@ def backpropagate(
 ) -> Tensor:
     """Add `weight` times the summed loss's gradients to the network's. Returns the summed cross-entropy."""
     device = network.device
-    source, target = batch = Batch(*(side.to(device, non_blocking=True) for side in batch))
+    # From pinned memory, a copy to a GPU need not wait for the last step to finish.
+    moved = (
+        side.contiguous().pin_memory().cuda(non_blocking=True) if device.type == "cuda" else side.to(device)
+        for side in batch
+    )
+    source, target = batch = Batch(*moved)
 
     hidden = (torch.rand(source.shape, device=device) < settings.hide) & (source > UNKNOWN)
     source = source.masked_fill(hidden, UNKNOWN)

@@ -87,7 +87,7 @@ class Updater:
     def step(self, progress: float) -> None:
         settings = self.settings
         if settings.clip:
-            nn.utils.clip_grad_norm_(self.weights, settings.clip, foreach=True)
+            nn.utils.clip_grad_norm_(self.weights, settings.clip)
         ramp = min(progress / WARM_UP + 0.02, (1 - progress) / (1 - WARM_UP)) if settings.schedule == "linear" else 1
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:

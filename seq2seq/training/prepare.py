@@ -92,6 +92,12 @@ def new_checkpoint(source: DataSource, data: Data, settings: Settings, say: Say)
         say("Counted words: " + ", ".join(f"{name} {len(words) - len(MARKS):,}" for name, words in counted))
     _report_long_pairs(data.training, vocabularies, settings, say)
 
+    # Replies, unlike translations, can be far longer than what they answer.
+    sample = data.training[:: 1 + len(data.training) // 2000]
+    extras = [len(vocabularies[1].encode(p.target)) - 2 * len(vocabularies[0].encode(p.source)) for p in sample]
+    extra_length = max(settings.extra_length, min(int(np.quantile(extras, 0.995)) + 4, settings.max_length))
+    settings = settings.model_copy(update={"extra_length": extra_length})
+
     torch.manual_seed(settings.seed)
     network = Network(settings, *map(len, vocabularies))
     if donor:

@@ -1,6 +1,7 @@
 """A whole run: read the pairs, train, score, and leave a finished checkpoint."""
 
 import hashlib
+import math
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from seq2seq.card import loss_svg, model_card
 from seq2seq.checkpoint import CARD, CONFIG, LOSS_PLOT, RESUME, load_checkpoint
 from seq2seq.config import Settings
+from seq2seq.data.pair import Pair, group_references
 from seq2seq.devices import choose_device, explain_full_memory
 from seq2seq.errors import CheckpointError, CorpusError
 from seq2seq.evaluation import describe, evaluate
@@ -19,7 +21,8 @@ from seq2seq.training.progress import PROBES, Progress
 from seq2seq.training.resume import Run
 from seq2seq.translator import Translator
 
-SCORING_SHARE, SCORING_SECONDS = 0.07, 12  # of a time budget, kept for the scores at the end
+SCORED_A_MINUTE = 750
+SCORING_SHARE, SCORING_SECONDS = 0.08, 10  # of a time budget, kept for the scores at the end
 
 
 def train(
@@ -94,7 +97,13 @@ def _finish(run: Run, data: Data, device: str, say: Say) -> None:
     # The scores are those of the weights as saved, which is what everyone else will load.
     saved = load_checkpoint(run.folder)
     saved.network.to(choose_device(device))
-    scores, samples = evaluate(Translator(saved), data.validation)
+    # A run of seconds is not kept waiting for a minute's worth of scoring.
+    references = list(group_references(data.validation).items())
+    affordable = max(100, (saved.settings.minutes or math.inf) * SCORED_A_MINUTE)
+    chosen = references[:: max(math.ceil(len(references) / affordable), 1)]
+    scores, samples = evaluate(
+        Translator(saved), [Pair(source, each) for source, targets in chosen for each in targets]
+    )
     counts = {name: round(getattr(run.progress, name), 2) for name in ("steps", "epochs", "pairs", "tokens", "seconds")}
     saved.history, saved.scores = run.checkpoint.history, {"validation": scores, "training": counts}
     pages = {CARD: model_card(saved).encode(), LOSS_PLOT: loss_svg(saved.history["loss"]).encode()}

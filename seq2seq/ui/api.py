@@ -17,6 +17,13 @@ from seq2seq.ui.models import Models
 MOST_REQUESTS = 2 * limits.WAITING_REQUESTS
 
 
+class Api(gr.Blocks):
+    async def preprocess_data(self, block_fn: Any, inputs: list[Any], *others: Any, **options: Any) -> Any:
+        """Gradio fills in defaults for named arguments only, and curl sends a list."""
+        defaults = [None, limits.DEFAULT_BEAM, ""]
+        return await super().preprocess_data(block_fn, [*inputs, *defaults[len(inputs) :]], *others, **options)
+
+
 def make_api(models: Models, lanes: Lanes, zero_gpu: bool) -> gr.Blocks:
     async def translate(text: str, beam: int = limits.DEFAULT_BEAM, model: str = "") -> dict[str, Any]:
         """Translate a text: text, source_words, target_words and attention."""
@@ -30,7 +37,7 @@ def make_api(models: Models, lanes: Lanes, zero_gpu: bool) -> gr.Blocks:
             results = await translate_lines(lanes, models[str(model)].translator, sentences, beam)
             return await lanes.slow.start(lambda: _as_dicts(results))
 
-    with gr.Blocks(analytics_enabled=False, title="seq2seq-attention") as blocks:
+    with Api(analytics_enabled=False, title="seq2seq-attention") as blocks:
         gr.api(translate, api_name="translate", concurrency_limit=None)
         if zero_gpu:
             gr.api(_batch_on_zero_gpu(models), api_name="translate_batch", concurrency_limit=2)

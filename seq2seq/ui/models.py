@@ -7,6 +7,7 @@ from typing import Any
 
 from seq2seq.card import how_attention_was_trained
 from seq2seq.data.corpus import Corpus
+from seq2seq.data.pair import group_references
 from seq2seq.errors import InputError
 from seq2seq.examples import Examples, PairIndex
 from seq2seq.result import NO_ATTENTION, VIEWS
@@ -21,6 +22,10 @@ class Model:
     @cached_property
     def examples(self) -> Examples:
         return Examples(self.translator, self.shared)
+
+    @cached_property
+    def references(self) -> dict[str, list[str]]:
+        return self.shared.references if self.shared else group_references(self.translator.checkpoint.examples)
 
     @cached_property
     def revision(self) -> str:
@@ -45,7 +50,7 @@ class Model:
             "credit": data.get("credit", ""),
             "examples_credit": self.credit if self.shared else data.get("examples_credit", ""),
             "opening": next(iter(translator.readable_samples(translator.checkpoint.examples[:2000], 1)), ""),
-            "notice": translator.notice,
+            "notice": translator.notice and f"{self.name} could not be pulled, so its last whole copy is shown.",
         }
 
 

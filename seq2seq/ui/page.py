@@ -96,7 +96,7 @@ class Page:
                 sentences[index]["changed"] = await self._about(view, index, lambda _, each: reading(each, view))
             except InputError as error:
                 sentences[index]["note"] = f"This change cannot be applied. {error}"
-        known = await self.lanes.run(lambda: model.examples.index.references.get(tidy(text), []), 0)
+        known = model.references.get(tidy(text), [])
         trained = bool(model.translator.trained_on([text])[0])
         return JSONResponse({"sentences": sentences, "references": known, "trained": trained})
 

@@ -1,12 +1,13 @@
 """Starting the app: Gradio's server, with the page at its root."""
 
+import gzip
 import os
 import socket
 import sys
 from collections.abc import Sequence
-from importlib.util import find_spec
+from functools import cache
+from importlib import resources
 from pathlib import Path
-from typing import Any
 
 import torch
 from fastapi import APIRouter, Request, Response
@@ -86,22 +87,32 @@ def _check_port(host: str, port: int | None) -> None:
 def _assets() -> APIRouter:
     """A fixed list of files, so no path from a request ever reaches the disk."""
     files = {path.relative_to(STATIC).as_posix(): path for path in STATIC.rglob("*") if path.suffix in MEDIA_TYPES}
-    plotly: Any = find_spec("plotly")
-    files["plotly.min.js"] = Path(plotly.origin).parent / "package_data" / "plotly.min.js"
     router = APIRouter()
 
     @router.api_route("/", methods=["GET", "HEAD"])
     async def index() -> Response:
         return FileResponse(STATIC / "index.html", headers={"Content-Security-Policy": POLICY})
 
+    @router.get("/page/static/plotly.min.js")
+    def plotly_script() -> Response:
+        headers = {"Cache-Control": "max-age=86400", "Content-Encoding": "gzip"}
+        return Response(_compressed_plotly(), headers=headers, media_type=MEDIA_TYPES[".js"])
+
     @router.get("/page/static/{name:path}")
     async def asset(name: str) -> Response:
         if name not in files:
             return refusal("Not found.", 404)
-        caching = "max-age=86400" if name == "plotly.min.js" else "no-cache"
-        return FileResponse(files[name], headers={"Cache-Control": caching}, media_type=MEDIA_TYPES[files[name].suffix])
+        return FileResponse(
+            files[name], headers={"Cache-Control": "no-cache"}, media_type=MEDIA_TYPES[files[name].suffix]
+        )
 
     return router
+
+
+@cache
+def _compressed_plotly() -> bytes:
+    """Once, since compressing five megabytes for each visitor would cost more than translating."""
+    return gzip.compress((resources.files("plotly") / "package_data" / "plotly.min.js").read_bytes(), 3)
 
 
 async def _explain(request: Request, error: Exception) -> Response:
