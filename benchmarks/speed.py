@@ -6,10 +6,12 @@ import tempfile
 import time
 from pathlib import Path
 
+import torch
 from common import ROOT, arguments, header, row, run, test_scores, train
 
 from seq2seq import Translator
 from seq2seq.data.corpus import read_corpus
+from seq2seq.devices import has_fast_bf16
 
 parser = arguments(__doc__, peers=True)
 parser.add_argument("--joey-python", required=True, help="a Python that has JoeyNMT 2.3")
@@ -28,7 +30,7 @@ def compare_training(folder):
     theirs, bleu = map(float, re.search(r"(\d+) target tokens/s.*BLEU ([\d.]+)", report).groups())
     header("Training", "Seconds", "Target tokens a second", "Ratio", "Greedy BLEU")
     row("JoeyNMT", 600, f"{theirs:,.0f}", "", bleu)
-    for precision in ("bf16", "fp32"):
+    for precision in ["fp32", "bf16"][: 1 + has_fast_bf16(torch.device("cpu"))]:
         counts = train(args.data, folder / precision, "--minutes", 1, "--precision", precision)
         ours, scores = counts["tokens"] / counts["seconds"], test_scores(args.data, folder / precision, "--beam", 1)
         row(
@@ -44,7 +46,7 @@ def compare_translating(folder):
     lines = list(dict.fromkeys(pair.source for pair in read_corpus([test]).pairs))[::3]
     (folder / "sentences").write_text("\n".join(lines), "utf-8")
     theirs = json.loads(joey("time", folder / "joey", folder / "sentences"))
-    translator = Translator.load(folder / "bf16", "cpu")
+    translator = Translator.load(folder / "fp32", "cpu")
     translator.translate(lines[0])
     size = sum(weight.numel() for weight in translator.checkpoint.network.parameters())
     header("Sentences a second", f"JoeyNMT ({theirs['parameters'] / 1e6:.1f}M)", f"Here ({size / 1e6:.1f}M)", "Ratio")

@@ -16,7 +16,7 @@ from seq2seq.examples import Examples
 from seq2seq.export import export
 from seq2seq.presets import PRESETS
 
-CAR = "J'ai une voiture rouge."
+CAR = "J'ai une voiture verte."
 TABS = ["attention", "steps", "beam", "intervene", "influence", "compare", "training", "file"]
 
 
@@ -62,7 +62,7 @@ def test_it_opens_translated_and_an_example_brings_its_reference(visit, translat
     shows(page, translator.translate(source))
     assert page.inner_text("#reference") == target
     shows(type_in(page, CAR), translator.translate(CAR))
-    assert page.inner_text("#translation") == "I have a red car." and not page.locator("#reference").count()
+    assert page.inner_text("#translation") == "I have a green car." and not page.locator("#reference").count()
 
 
 def test_awkward_sentences(visit, translator):
@@ -74,7 +74,7 @@ def test_awkward_sentences(visit, translator):
         ticks = type_in(page, text).locator("#panel .xtick").all_text_contents()
         assert ticks == translator.translate(text).source_words
     assert not page.locator("main img").count()
-    three = "Le lac est gelé. Où est ton chapeau vert ? Il neige !"
+    three = "Le lac est froid. Où est ton chapeau vert ? Il neige !"
     type_in(page, three)
     for index, sentence in enumerate(translator.translate(three).sentences):
         shows(page, sentence, index)
@@ -94,8 +94,8 @@ def test_hover_and_focus_light_up_partners_without_the_server(visit, translator)
     words(page, "source").nth(3).focus()
     close(lit(page, "target"), result.attention[:, 3])
     point_at_cell(page, 3, 4)
-    assert page.locator("#panel .chosen").all_inner_texts() == ["rouge", "red"]
-    assert page.text_content("#panel .hovertext") == f"red ← rougeattention {result.attention[3, 4]:.3f}"
+    assert page.locator("#panel .chosen").all_inner_texts() == ["verte", "green"]
+    assert page.text_content("#panel .hovertext") == f"green ← verteattention {result.attention[3, 4]:.3f}"
     page.mouse.down()
     page.mouse.move(400, 600, steps=3)
     page.mouse.up()
@@ -178,7 +178,7 @@ def test_comparing_models_and_sentences(visit, translator):
     bars = page.locator("#panel .plot").last.evaluate("plot => plot.data[0].y")
     assert bars == [part["bleu"] for part in small.checkpoint.scores["validation"]["by_length"].values()]
     page.select_option("#right", "fra-eng")
-    shows(type_in(settled(page), "Le lac est gelé.", "#q2"), translator.translate("Le lac est gelé."), 1)
+    shows(type_in(settled(page), "Le lac est froid.", "#q2"), translator.translate("Le lac est froid."), 1)
 
 
 def test_watching_attention_form(visit, translator):
@@ -244,7 +244,7 @@ def test_a_link_holds_the_whole_view(visit, translator):
 def test_damaged_and_foreign_links(visit, app):
     page = visit(q=CAR, beam="many", changes='{"0":{"pre', model="learner/other", tab="steps")
     assert re.search(r"damaged: its beam, changes.*not started with", page.inner_text("#notes"), re.DOTALL)
-    assert page.inner_text("#translation") == "I have a red car."
+    assert page.inner_text("#translation") == "I have a green car."
     page = visit(q=CAR, revision="0", tab="intervene", changes='{"0":{"attend":[[90,0]]},"7":{}}', sentence=4)
     assert "another revision" in page.inner_text("#notes") and "cannot be applied" in page.inner_text("#panel")
 

@@ -17,7 +17,7 @@ from toy import ROOT
 from seq2seq import limits
 from seq2seq.ui.lanes import Busy, Lanes
 
-CAR = "J'ai une voiture rouge."
+CAR = "J'ai une voiture verte."
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,7 @@ def client(app):
 def test_api_with_gradio_client(client, translator):
     assert client.predict(CAR, api_name="/translate") == translator.translate(CAR).to_dict()
     car, empty, long = client.predict([CAR, "", "mot " * 300], beam=1, api_name="/translate_batch")
-    assert (car["text"], empty["text"]) == ("I have a red car.", "") and "limit" in long["error"]
+    assert (car["text"], empty["text"]) == ("I have a green car.", "") and "limit" in long["error"]
 
 
 @pytest.mark.parametrize("path", ["call/translate", "call/v2/translate"])

@@ -17,14 +17,14 @@ from seq2seq.errors import DeviceError, InputError
 from seq2seq.examples import Examples
 from seq2seq.export import export
 
-CAR = "J'ai une voiture rouge."
+CAR = "J'ai une voiture verte."
 LONG = " et ".join(["le vieux chien noir dort dans le jardin de ma tante"] * 4)
 
 
 def test_rows_peak_where_a_reader_expects(translator):
     result = translator.translate(CAR)
-    assert result.text == "I have a red car."
-    assert result.source_words == ["J'", "ai", "une", "voiture", "rouge", ".", "<EOS>"]
+    assert result.text == "I have a green car."
+    assert result.source_words == ["J'", "ai", "une", "voiture", "verte", ".", "<EOS>"]
     for view in result.views:
         assert list(result.weights(view).argmax(1)[3:5]) == [4, 3]
 
@@ -54,7 +54,7 @@ def test_any_text_gives_a_whole_result(translator, text):
 
 
 def test_alone_in_a_batch_and_in_threads(translator):
-    sentences = [CAR, LONG, "", "Vous vous êtes bien bien cachés", "J’ai  une voiture\u00a0rouge."]
+    sentences = [CAR, LONG, "", "Vous vous êtes bien bien cachés", "J’ai  une voiture\u00a0verte."]
     with ThreadPoolExecutor(3) as pool:
         alone = list(pool.map(translator.translate, sentences))
     for single, batched in zip(alone, translator.translate_batch(sentences), strict=True):
@@ -65,7 +65,7 @@ def test_alone_in_a_batch_and_in_threads(translator):
 
 
 def test_several_sentences(translator):
-    sentences = ["Le lac est gelé.", "Où est ton chapeau vert ?", CAR]
+    sentences = ["Le lac est froid.", "Où est ton chapeau vert ?", CAR]
     result = translator.translate(" ".join(sentences))
     assert result.text == " ".join(translator.translate(each).text for each in sentences)
     np.testing.assert_allclose(result.attention[-7:, -7:], translator.translate(CAR).attention, atol=1e-4)
@@ -87,7 +87,7 @@ def test_align_replays_translate(translator):
 
 
 def test_prefix_and_edit(translator):
-    assert translator.translate(CAR, prefix="I own").text == "I own a red car."
+    assert translator.translate(CAR, prefix="I own").text == "I own a green car."
     moved = translator.translate(CAR, attend={3: 3})
     assert moved.text.startswith("I have a car") and moved.attention[3, 3] == 1
 
@@ -156,14 +156,14 @@ def test_help_loads_nothing_heavy():
 
 
 def test_evaluate(translator, tmp_path, cli):
-    (tmp_path / "pairs.tsv").write_text(f"Nothing like it.\t{CAR}\nI have a red car.\t{CAR}\n", "utf-8")
-    (tmp_path / "gold.tsv").write_text("a red car\tune voiture rouge\t1-1 2p3 3-1\n", "utf-8")
+    (tmp_path / "pairs.tsv").write_text(f"Nothing like it.\t{CAR}\nI have a green car.\t{CAR}\n", "utf-8")
+    (tmp_path / "gold.tsv").write_text("a green car\tune voiture verte\t1-1 2p3 3-1\n", "utf-8")
     out = cli("evaluate", tmp_path / "pairs.tsv", "--alignments", tmp_path / "gold.tsv", "--faithfulness", "--json")[1]
     scores = json.loads(out)
     assert (scores["bleu"], scores["sentences"]) == (100, 1)
     assert scores["aer"]["written"] == 40  # 1 - (1 sure + 2 possible) / (3 links + 2 sure)
     assert scores["faithfulness"]["written"] > 60
-    assert f"> {CAR}\n= Nothing like it.\n< I have a red car." in cli("evaluate", tmp_path / "pairs.tsv")[1]
+    assert f"> {CAR}\n= Nothing like it.\n< I have a green car." in cli("evaluate", tmp_path / "pairs.tsv")[1]
     assert "line 1" in cli("evaluate", "--alignments", tmp_path / "pairs.tsv")[2]
     assert evaluation.score(["a b c d e"], [["A B C D E"]], lowercase=True)["bleu"] == 100
 
@@ -191,7 +191,7 @@ def test_notebook_figures(translator):
     np.testing.assert_allclose(plots.heatmap(result, "choosing").data[0].z, result.weights("choosing"))
     assert len(plots.lines(result).data) == (result.attention > 0.02).sum() + 2
     np.testing.assert_allclose(plots.probabilities(result).data[0].y, result.probabilities())
-    assert plots.next_words(translator, result, 3).layout.xaxis.ticktext[0] == "red"
+    assert plots.next_words(translator, result, 3).layout.xaxis.ticktext[0] == "green"
     np.testing.assert_allclose(plots.effects(translator, result).data[0].z, probing.word_effects(translator, result))
     assert len(plots.side_by_side(*translator.hypotheses(CAR, 3), plain.translate(CAR)).data) == 4
     assert [bar.name for bar in plots.bleu_by_length(translator, plain).data] == ["fra-eng", "small-no-attention"]

@@ -10,7 +10,8 @@ from seq2seq import limits
 if TYPE_CHECKING:
     from seq2seq.translator import Translator
 
-Parser, Args = argparse.ArgumentParser, argparse.Namespace
+Parser = argparse.ArgumentParser
+Args = argparse.Namespace
 MODEL_HELP = "a checkpoint folder, a bundled model's name, or USER/REPO[@REVISION] on the Hub"
 
 

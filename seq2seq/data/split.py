@@ -1,6 +1,7 @@
 """Holding pairs out for validation, with no sentence on both sides of the split."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def split_pairs(pairs: Sequence[Pair], held_out: int) -> tuple[list[Pair], list[
             "with many others. Add pairs with other sentences on both sides."
         )
     chosen = np.isin(families, order[: np.searchsorted(sizes[order].cumsum(), wanted) + 1])
-    return [pairs[index] for index in np.flatnonzero(~chosen)], [pairs[index] for index in np.flatnonzero(chosen)]
+    return list(compress(pairs, ~chosen)), list(compress(pairs, chosen))
 
 
 def _families(pairs: Sequence[Pair]) -> np.ndarray:

@@ -75,7 +75,8 @@ class Subwords(Vocabulary):
     """Byte-pair encoding. A character it has never seen is spelled in bytes, so nothing is unknown."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        super().__init__([tokenizer.id_to_token(index) for index in range(tokenizer.get_vocab_size())])
+        ids = tokenizer.get_vocab()
+        super().__init__(sorted(ids, key=ids.__getitem__))
         if self.tokens[: len(MARKS) + len(_BYTES)] != MARKS + _BYTES:
             raise ValueError("the tokenizer does not start with the marks and bytes")
         self.tokenizer = tokenizer

@@ -80,7 +80,8 @@ def _check_port(host: str, port: int | None) -> None:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         socket.create_server((host.strip("[]"), port or 0), family=family).close()
     except (OSError, OverflowError) as error:
-        cause = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number) if number > 0 else error
         raise InputError(f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host.") from None
 
 
