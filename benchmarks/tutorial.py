@@ -9,10 +9,10 @@ args = arguments(__doc__, peers=True).parse_args()
 tatoeba = args.data / "tatoeba"
 
 header("Measure", "Value")
-report = run(args.peers / "tutorial.py", "current", tatoeba / "fra-eng.zip", tatoeba / "test.tsv", "--seconds", 25)
+report = run(args.peers / "tutorial.py", "current", tatoeba / "fra-eng.zip", tatoeba / "test.tsv", "--seconds", 30)
 theirs = float(re.search(r"([\d.]+) pairs/s", report)[1])
 with tempfile.TemporaryDirectory() as folder:
-    counts = train(args.data, folder, "--preset", "tutorial-current", "--minutes", 0.5)
+    counts = train(args.data, folder, "--preset", "tutorial-current", "--minutes", 1)
 ours = counts["pairs"] / counts["seconds"]
 row("Pairs a second, the current tutorial", theirs)
 row("Pairs a second, `--preset tutorial-current`", f"{ours:,.1f} ({ours / theirs:.2f}×)")

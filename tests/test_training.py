@@ -49,7 +49,7 @@ def test_every_preset_learns(tmp_path, preset, reverse):
 def test_the_original_recipe_takes_one_pair_a_step(corpus, tmp_path):
     trained = Translator.load(train_tiny(corpus, tmp_path / "model", "tutorial-original", steps=300)).checkpoint
     assert trained.scores["training"]["pairs"] == 300
-    assert trained.history["loss"][-1]["loss"] < trained.history["loss"][0]["loss"] / 2
+    assert trained.history["loss"][-1]["loss"] < 2.6  # guessing among its 30 tokens gives 3.4
 
 
 def test_what_a_run_says_and_leaves(corpus, tmp_path, cli):

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import struct
 from concurrent.futures import ThreadPoolExecutor
 
@@ -32,16 +33,16 @@ def test_rows_peak_where_a_reader_expects(translator):
 @pytest.mark.parametrize(
     ("typed", "expected"),
     [
-        ("mon voisin est fatigue", "neighbor is tired"),
-        ("MON VOISIN EST FATIGUÉ", "neighbor is tired"),
-        ("Mon voisin est FATIGUÉ.", "neighbor is tired"),
+        ("mon voisin est fatigue", "My neighbor('s| is) tired"),
+        ("MON VOISIN EST FATIGUÉ", "My neighbor('s| is) tired"),
+        ("Mon voisin est FATIGUÉ.", "My neighbor('s| is) tired"),
         ("jai achete une voiture verte", "I bought a green car"),
         ("Sa sœur a 58 ans.", "sister is 58"),
         ("Gwenaël habite à Ploumanac.", "lives in Ploumanac"),
     ],
 )
 def test_untidy_input_names_and_numbers(translator, typed, expected):
-    assert expected in translator.translate(typed).text
+    assert re.search(expected, translator.translate(typed).text)
 
 
 @settings(max_examples=25)

@@ -1,6 +1,7 @@
 """Arguments in, exit codes out. Each command imports what it needs only when it runs, so `--help` is quick."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -22,6 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     args = parser.parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    # By default Python keeps rescanning what lives for the whole run: torch's modules, and every pair of a corpus.
+    gc.set_threshold(50_000)
     try:
         return args.run(args) or 0
     except Seq2SeqError as error:

@@ -9,13 +9,15 @@ from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from seq2seq.data.batches import Batch
 from seq2seq.data.vocabulary import PAD
 
 SLOTS = 8_388_593  # token pairs are hashed into this prime number of counts, whatever the vocabulary
 UNLINKED = 0.05  # prior chance that a token translates nothing
-ROUNDS = 2
+ROUNDS_WITHOUT_ORDER, ROUNDS = 3, 2
+SAMPLE_BATCHES = 50  # enough for the rounds without order
 # Counts start from these, so that a rare token does not claim every word near it.
 PRIOR_TOGETHER, PRIOR_LINKED = 0.02, 20
 
@@ -29,7 +31,10 @@ class Linker:
 
     def fit(self, batches: Sequence[Batch]) -> None:
         batches = [Batch(*(side.to(self.device) for side in batch)) for batch in batches]
-        self._count(batches, _evenly)
+        # Words first: with order in play from the start, a language that reverses it would be linked straight across.
+        sample = batches[:: 1 + len(batches) // SAMPLE_BATCHES]
+        for posteriors in [_evenly] + [self._without_order] * ROUNDS_WITHOUT_ORDER:
+            self._count(sample, posteriors)
         for _ in range(ROUNDS):
             self._count(batches, self._posteriors)
 
@@ -60,11 +65,18 @@ class Linker:
 
     def _posteriors(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Each direction's chance of each link, both as [B, T, S]."""
-        source, target = batch
+        forward, backward = self._translation_chances(batch)
+        forward = _forward_backward(forward, self.unlinked[1][batch.target])
+        return forward, _forward_backward(backward.mT, self.unlinked[0][batch.source]).mT
+
+    def _without_order(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The same with every position as likely as any other, which is IBM's Model 1."""
+        return _normalised(*self._translation_chances(batch))
+
+    def _translation_chances(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Of each target token given each source token, and the other way round."""
         together = (self.together[self._slots(batch)] + PRIOR_TOGETHER) * _real(batch)
-        forward = _forward_backward(together / self.linked[0][source][:, None, :], self.unlinked[1][target])
-        backward = _forward_backward(together.mT / self.linked[1][target][:, None, :], self.unlinked[0][source])
-        return forward, backward.mT
+        return together / self.linked[0][batch.source][:, None, :], together / self.linked[1][batch.target][:, :, None]
 
 
 def _real(batch: Batch) -> Tensor:
@@ -73,8 +85,12 @@ def _real(batch: Batch) -> Tensor:
 
 def _evenly(batch: Batch) -> tuple[Tensor, Tensor]:
     """Before anything is known, every link is as likely as any other."""
-    real = _real(batch)
-    return real / real.sum(2, keepdim=True).clamp(min=1), real / real.sum(1, keepdim=True).clamp(min=1)
+    real = _real(batch).float()
+    return _normalised(real, real)
+
+
+def _normalised(forward: Tensor, backward: Tensor) -> tuple[Tensor, Tensor]:
+    return F.normalize(forward, p=1, dim=2), F.normalize(backward, p=1, dim=1)
 
 
 def _forward_backward(emission: Tensor, unlinked: Tensor) -> Tensor:

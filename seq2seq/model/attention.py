@@ -37,7 +37,7 @@ class Attention(nn.Module):
         if self.kind in ("dot", "general"):  # q · h and q · W h
             return torch.bmm(query, keys.mT) * self.scale
         # Bahdanau's v · tanh(W q + U h) is Luong's v · tanh(W [q; h]) with the matrix cut in two.
-        return self.v(torch.tanh(self.query(query)[:, :, None] + keys[:, None]))[..., 0]
+        return self.v(torch.tanh(self.query(query)[:, :, None] + keys[:, None])).squeeze(-1)
 
     def local_window(self, query: Tensor, padding: Tensor, step: int) -> Tensor:
         """Luong's local attention. Applied before the softmax, so weights sum to 1 at an edge too."""

@@ -30,7 +30,7 @@ class Recurrent(nn.Module):
     def forward(self, x: Tensor, hidden: Hidden | None = None) -> tuple[Tensor, Hidden]:
         """[B, T, inputs] to [B, T, size], and the state after the last step."""
         if hidden is not None and x.size(1) == 1:
-            hidden = self.step(x[:, 0], hidden)
+            hidden = self.step(x.squeeze(1), hidden)
             return hidden[0][:, None], hidden
         stacked = hidden and tuple(part[None].contiguous() for part in hidden)
         outputs, last = self.rnn(x, stacked if self.is_lstm or not stacked else stacked[0])

@@ -88,7 +88,8 @@ class Trainer:
         """One update from a batch that all processes share. Returns its summed cross-entropy."""
         settings, progress, cluster = self.settings, self.run.progress, self.cluster
         # Seeded by the step, so there is no random state to save.
-        torch.manual_seed((settings.seed * 1_000_003 + progress.steps) * cluster.size + cluster.rank)
+        seed = torch.default_generator.manual_seed if self.device.type == "cpu" else torch.manual_seed
+        seed((settings.seed * 1_000_003 + progress.steps) * cluster.size + cluster.rank)
         teacher = Random(f"{settings.seed} teacher {progress.steps}").random() < settings.teacher_forcing
         pairs, tokens = len(batch.target), int((batch.target != PAD).sum())
         mine = Batch(*(side[cluster.rank :: cluster.size] for side in batch))
