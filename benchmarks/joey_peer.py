@@ -17,7 +17,6 @@ SCALED = {"embedding_dim: 256}": "embedding_dim: 256, scale: true}"}
 QUICK = {"learning_rate: 0.002": "learning_rate: 0.003", "warmup: 300": "warmup: 150", "dropout: 0.1": "dropout: 0.0"}
 CONFIGURATIONS = {
     "given": {},
-    "scaled": SCALED,
     "quick": SCALED | QUICK,
     "quick-no-feeding": SCALED | QUICK | {"input_feeding: true": "input_feeding: false"},
     "quick-lstm": SCALED | QUICK | {"rnn_type: gru": "rnn_type: lstm"},

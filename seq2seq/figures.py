@@ -91,7 +91,12 @@ def bleu_by_length(scores: Mapping[str, Mapping[str, Any]]) -> Figure:
 def _chart(traces: list[Figure], x: str, y: str) -> Figure:
     layout = {
         "xaxis": {"title": {"text": x}, "showgrid": False, "zeroline": False},
-        "yaxis": {"title": {"text": y}, "rangemode": "tozero", "gridcolor": "rgba(136, 136, 136, 0.2)", "zeroline": False},
+        "yaxis": {
+            "title": {"text": y},
+            "rangemode": "tozero",
+            "gridcolor": "rgba(136, 136, 136, 0.2)",
+            "zeroline": False,
+        },
         **{"height": 300, "margin": {"l": 50, "r": 12, "t": 12, "b": 48}},
     }
     return _figure(traces, layout)

@@ -1,6 +1,7 @@
 """One beam search. Greedy is a beam of 1; forced tokens and edited attention are data handed to it."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -17,8 +18,8 @@ from seq2seq.model.state import CHOOSING, WRITTEN, Edits
 AttentionEdits = Mapping[int, Mapping[str, np.ndarray]]  # by a token's place, then by view: weights [S]
 
 ALTERNATIVES = 5
-LENGTH_POWER = 1.0  # finished hypotheses are ranked by log probability / length ** this
 MARGIN = 3.0  # a hypothesis this far behind the best, in log probability, is not worth a row
+PHRASE = 4  # so many tokens come again in an output only as often as something does in its source
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,13 @@ def search(
     keep: int = 1,
     margin: float = MARGIN,
     extra_length: int = 12,
+    phrase: int = PHRASE,
 ) -> list[list[Hypothesis]]:
     """The `keep` best hypotheses for each request, best first."""
     device = network.device
     sources = {source: row for row, source in enumerate(dict.fromkeys(tuple(r.source) for r in requests))}
     memory, state = network.encode(pad(list(sources)).to(device))
-    beams = [Beam(request, beam, margin, extra_length) for request in requests]
+    beams = [Beam(request, beam, margin, extra_length, phrase) for request in requests]
     live = [(each, Path(0.0, row=sources[tuple(each.request.source)])) for each in beams]
     steps: list[Step] = []
     owners: list[Beam] = []
@@ -99,8 +101,8 @@ def search(
 class Beam:
     """The hypotheses of one request. Each that finishes leaves one place fewer for the rest."""
 
-    def __init__(self, request: Request, width: int, margin: float, extra_length: int) -> None:
-        self.request, self.width, self.margin = request, width, margin
+    def __init__(self, request: Request, width: int, margin: float, extra_length: int, phrase: int) -> None:
+        self.request, self.width, self.margin, self.phrase = request, width, margin, phrase
         self.limit = request.limit or max(2 * len(request.source), len(request.forced)) + extra_length
         self.offers: list[tuple[float, int, Path, int]] = []
         self.finished: list[Path] = []
@@ -133,20 +135,22 @@ class Beam:
         """No padding, no start mark, no empty output, and no phrase said over more often than in the source."""
         if tokens[-1] in (PAD, START) or tokens == (END,):
             return False
-        if tokens.count(tokens[-1]) < 3 or (times := _repeats(tokens)) < 3:
+        if tokens.count(tokens[-1]) == 1:
             return True
         source = tuple(self.request.source)
-        return any(_repeats(source[:end]) >= times for end in range(3, len(source)))
+        said = _phrases(tokens, self.phrase)[tokens[-self.phrase :]]
+        if said > 1 and said > max(_phrases(source, self.phrase // 2).values(), default=1):
+            return False
+        times = _repeats(tokens)
+        return times < 3 or any(_repeats(source[:end]) >= times for end in range(3, len(source)))
 
     def ranked(self) -> list[Path]:
-        """Best first, and any that reached the end mark before any that was cut off."""
-        return sorted(
-            self.finished, key=lambda path: (len(path.tokens) > self.limit, -rank_score(path.score, len(path.tokens)))
-        )
+        """By mean log probability, with any that reached the end mark before any that was cut off."""
+        return sorted(self.finished, key=lambda path: (len(path.tokens) > self.limit, -path.score / len(path.tokens)))
 
 
-def rank_score(log_probability: float, tokens: int) -> float:
-    return log_probability / tokens**LENGTH_POWER
+def _phrases(tokens: tuple[int, ...], size: int) -> Counter[tuple[int, ...]]:
+    return Counter(zip(*(tokens[start:] for start in range(size)), strict=False))
 
 
 def _repeats(tokens: tuple[int, ...]) -> int:

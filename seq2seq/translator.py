@@ -21,7 +21,7 @@ from seq2seq.limits import DEFAULT_BEAM
 from seq2seq.model.network import Network
 from seq2seq.model.packed import pack
 from seq2seq.result import NO_ATTENTION, Tokens, Translation
-from seq2seq.search import MARGIN, Hypothesis, Request, search
+from seq2seq.search import MARGIN, PHRASE, Hypothesis, Request, search
 
 BATCH_TOKENS = 4096  # source tokens searched together
 FULL_MEMORY = "Close other programs that use it, or use --device cpu."
@@ -156,12 +156,13 @@ class Translator:
         limits.check_beam(beam)
         order = sorted(range(len(requests)), key=lambda index: len(requests[index].source))
         found: dict[int, list[Hypothesis]] = {}
+        phrase = PHRASE * (5 if self.settings.units == "characters" else 1)
         while order:
             batch = order[-max(BATCH_TOKENS // len(requests[order[-1]].source) // (1 + beam // 4), 1) :]
             del order[-len(batch) :]
             with explain_full_memory(FULL_MEMORY):
                 asked = [requests[index] for index in batch]
-                results = search(self.network, asked, beam, keep, margin, self.settings.extra_length)
+                results = search(self.network, asked, beam, keep, margin, self.settings.extra_length, phrase)
             found.update(zip(batch, results, strict=True))
         return [found[index] for index in range(len(requests))]
 

@@ -107,6 +107,15 @@ def test_an_output_that_never_ends_is_cut_off_and_does_not_loop():
     assert search(network, [Request([6, 6, 6, END])], 1)[0][0].tokens[:3] == (5, 5, 5)
 
 
+def test_a_phrase_comes_again_only_if_the_source_repeats():
+    network = make("default", size=80)
+    network.output.bias.data[[END, 5, 6, 7]] = torch.tensor([-100.0, 20, 20, 20])
+    for source, repeats in (([10, 11, 12, 13, END], False), ([10, 11, 10, 11, END], True)):
+        tokens = search(network, [Request(source, limit=60)], 1)[0][0].tokens
+        phrases = [tokens[start : start + 4] for start in range(len(tokens) - 3)]
+        assert max(map(phrases.count, phrases)) == 1 + repeats
+
+
 def test_the_written_out_gradient_is_that_of_cross_entropy():
     settings, targets = choose_settings(hide=0, garble=0), [[5, END], [4, 4, 7, END], [6, 5, END]]
     ours, theirs = make("default"), make("default")
