@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-from pathlib import Path
 
 from common import arguments, header, row, run
 
@@ -11,7 +10,6 @@ train, test = ([corpus / f"{part}.{language}.gz" for language in ("fr", "en")] f
 
 with tempfile.TemporaryDirectory() as folder:
     run("train.py", "--data", *train, "--out", folder)
-    seconds = json.loads((Path(folder) / "scores.json").read_text())["training"]["seconds"]
     scores = json.loads(run("-m", "seq2seq", "evaluate", *test, "--model", folder, "--json"))
-header("Minutes of training", "Test BLEU", "chrF")
-row(seconds / 60, scores["bleu"], scores["chrf"])
+header("Test BLEU", "chrF")
+row(scores["bleu"], scores["chrf"])
