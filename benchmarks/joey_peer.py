@@ -18,6 +18,7 @@ QUICK = {"learning_rate: 0.002": "learning_rate: 0.003", "warmup: 300": "warmup:
 CONFIGURATIONS = {
     "given": {},
     "quick": SCALED | QUICK,
+    "quick-no-feeding": SCALED | QUICK | {"input_feeding: true": "input_feeding: false"},
     "quick-lstm": SCALED | QUICK | {"rnn_type: gru": "rnn_type: lstm"},
 }
 
