@@ -48,7 +48,7 @@ def compare_translating(folder):
     theirs = json.loads(joey("time", folder / "joey", folder / "sentences"))
     translator = Translator.load(folder / "fp32", "cpu")
     translator.translate(lines[0])
-    size = sum(weight.numel() for weight in translator.checkpoint.network.parameters())
+    size = translator.checkpoint.network.parameter_count
     header("Sentences a second", f"JoeyNMT ({theirs['parameters'] / 1e6:.1f}M)", f"Here ({size / 1e6:.1f}M)", "Ratio")
     for beam in (1, 5):
         for manner, batches in (("one at a time", [[line] for line in lines[::5]]), ("in bulk", [lines])):

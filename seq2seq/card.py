@@ -36,7 +36,7 @@ tags: [translation, seq2seq, attention, {settings.cell}]
 
 # {_as_text(settings.source_language)} to {_as_text(settings.target_language)}
 
-A recurrent encoder and decoder of {sum(w.numel() for w in network.parameters()):,} parameters, trained from scratch \
+A recurrent encoder and decoder of {network.parameter_count:,} parameters, trained from scratch \
 with {FORMAT} for {training["steps"]:,} steps ({training["epochs"]:.1f} epochs, {training["seconds"] / 60:.1f} minutes).
 `config.json` has every setting. It is made for learning how attention works, and does best on sentences like \
 those it was trained on.

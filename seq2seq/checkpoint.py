@@ -29,6 +29,7 @@ _PACKAGE = Path(__file__).parent
 # A wheel carries the bundled models inside the package; a checkout has them beside it.
 BUNDLED = next((path for path in [_PACKAGE / "checkpoints"] if path.is_dir()), _PACKAGE.parent / "checkpoints")
 BUNDLED_NAMES = ("fra-eng", "small-attention", "small-no-attention", "tutorial")
+BUNDLED_FOLDERS = tuple(str(BUNDLED / name) for name in BUNDLED_NAMES)
 
 
 @dataclass

@@ -34,10 +34,8 @@ def heatmap(
         return round(22 + per_letter * min(max(map(len, labels), default=0), 22))
 
     crowded = max(len(columns), len(rows)) > 20
-    cell, margin = (
-        CELL // 2 if crowded else CELL,
-        {"l": room(rows, 7.2), "t": room(columns, 5.6), "r": 56, "b": 8, "pad": 4},
-    )
+    cell = CELL // 2 if crowded else CELL
+    margin = {"l": room(rows, 7.2), "t": room(columns, 5.6), "r": 56, "b": 8, "pad": 4}
     trace = {
         "type": "heatmap",
         "z": values,

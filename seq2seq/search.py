@@ -171,9 +171,8 @@ def _edits(owners: Sequence[Beam], step: int, like: Tensor) -> Edits:
         if each.request.edits:
             for view, place in ((CHOOSING, step), (WRITTEN, step - 1)):
                 if (weights := each.request.edits.get(place, {}).get(view)) is not None:
-                    edits.setdefault(view, torch.zeros_like(like))[row, 0, : len(weights)] = torch.tensor(
-                        weights
-                    ).float()
+                    rows = edits.setdefault(view, torch.zeros_like(like))
+                    rows[row, 0, : len(weights)] = torch.tensor(weights).float()
     return edits
 
 

@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 
 from seq2seq import hub
-from seq2seq.checkpoint import BUNDLED, BUNDLED_NAMES, FILES, FORMAT, load_checkpoint
+from seq2seq.checkpoint import BUNDLED, BUNDLED_FOLDERS, BUNDLED_NAMES, FILES, FORMAT, load_checkpoint
 from seq2seq.errors import HubError
 from seq2seq.translator import find_model
 
@@ -81,7 +81,7 @@ def space_files(models: Sequence[str]) -> tuple[dict[str, bytes], list[str]]:
         f"seq2seq/{p.relative_to(PACKAGE).as_posix()}": p.read_bytes() for p in sources if BUNDLED not in p.parents
     }
     names, remote = [], []
-    for model in models or [str(BUNDLED / name) for name in BUNDLED_NAMES]:
+    for model in models or BUNDLED_FOLDERS:
         folder = find_model(model)[0]
         load_checkpoint(folder)
         if model in BUNDLED_NAMES or Path(model).expanduser().is_dir():

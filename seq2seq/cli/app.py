@@ -20,11 +20,11 @@ def run(args: Args) -> None:
     if zero_gpu := os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true"):
         import spaces  # noqa: F401
 
-    from seq2seq.checkpoint import BUNDLED, BUNDLED_NAMES
+    from seq2seq.checkpoint import BUNDLED_FOLDERS
     from seq2seq.data.corpus import read_corpus
     from seq2seq.ui.server import serve
 
-    names = args.model or [str(BUNDLED / name) for name in BUNDLED_NAMES]
+    names = args.model or BUNDLED_FOLDERS
     translators = [load_model(name, "cpu" if zero_gpu else args.device) for name in names]
     corpus = read_corpus(args.pairs, args.reverse, args.columns, args.encoding) if args.pairs else None
     warn(*(corpus.report() if corpus else []))

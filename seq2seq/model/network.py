@@ -41,6 +41,10 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return self.encoder.embedding.weight.device
 
+    @property
+    def parameter_count(self) -> int:
+        return sum(weight.numel() for weight in self.parameters())
+
     def encode(self, source: Tensor) -> tuple[Memory, State]:
         values, summary = self.encoder(source)
         padding = torch.where(source == PAD, -torch.inf, 0.0)[:, None]

@@ -55,7 +55,7 @@ def train(
             trainer.save(whole=True)
             for stale in (CARD, LOSS_PLOT) * cluster.leads:
                 (folder / stale).unlink(missing_ok=True)
-        size = sum(weight.numel() for weight in run.checkpoint.network.parameters())
+        size = run.checkpoint.network.parameter_count
         precision = "fp32" if trainer.updater.working is run.checkpoint.network else "bf16"
         start = f", from step {run.progress.steps:,}" if resume else ""
         say(f"Training {size:,} parameters on {chosen.type} in {precision}{start}, saving to {folder}")

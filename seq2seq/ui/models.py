@@ -46,7 +46,7 @@ class Model:
             "views": {view: VIEWS[view] for view in translator.views},
             "about_attention": how_attention_was_trained(settings) if translator.views else NO_ATTENTION,
             "units": settings.units,
-            "parameters": sum(weight.numel() for weight in translator.checkpoint.network.parameters()),
+            "parameters": translator.checkpoint.network.parameter_count,
             "credit": data.get("credit", ""),
             "examples_credit": self.credit if self.shared else data.get("examples_credit", ""),
             "opening": next(iter(translator.readable_samples(translator.checkpoint.examples[:2000], 1)), ""),
